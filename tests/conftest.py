@@ -13,6 +13,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness import REPOSITORY  # noqa: E402
 from harness.dlqp import Dlqp  # noqa: E402
 from harness.kafka import SASL_PASSWORD, SASL_USERNAME, Kafka  # noqa: E402
 from harness.mock_cluster import MockCluster  # noqa: E402
@@ -104,6 +105,12 @@ def store(request, tmp_path):
 def dlqp(tmp_path, broker, store):
     with closing(Dlqp(tmp_path, broker, store)) as runner:
         yield runner
+
+
+@pytest.fixture
+def unsanitized(monkeypatch):
+    """The release build, for a test that is long, or preloads a library that ASan cannot bear."""
+    monkeypatch.setattr("harness.dlqp.BINARY", REPOSITORY / "build/dlqp")
 
 
 @pytest.fixture

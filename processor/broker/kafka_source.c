@@ -72,7 +72,8 @@ static void rebalance(rd_kafka_t *consumer, rd_kafka_resp_err_t event,
         rd_kafka_assign(consumer, gains ? list : NULL);
 }
 
-static void copy_headers(struct arena *arena, const rd_kafka_message_t *message,
+/* Their bytes are still the message's. */
+static void find_headers(struct arena *arena, const rd_kafka_message_t *message,
                          struct arrival *arrival)
 {
     rd_kafka_headers_t *headers;
@@ -90,8 +91,17 @@ static void copy_headers(struct arena *arena, const rd_kafka_message_t *message,
         const void *value;
         size_t length;
         rd_kafka_header_get_all(headers, i, &name, &value, &length);
-        record->headers[i].name = arena_copy(arena, bytes_of(name));
-        record->headers[i].value = arena_copy(arena, (struct bytes){value, length});
+        record->headers[i] = (struct header){.name = bytes_of(name), .value = {value, length}};
+    }
+}
+
+static void copy_bytes(struct arena *arena, struct record *record)
+{
+    record->key = arena_copy(arena, record->key);
+    record->value = arena_copy(arena, record->value);
+    for (size_t i = 0; i < record->header_count; i++) {
+        record->headers[i].name = arena_copy(arena, record->headers[i].name);
+        record->headers[i].value = arena_copy(arena, record->headers[i].value);
     }
 }
 
@@ -116,9 +126,16 @@ static void copy_arrival(struct arena *arena, const struct partition *partition,
     struct record *record = &arrival->record;
     millis timestamp = rd_kafka_message_timestamp(message, NULL);
     record->timestamp = time_is_valid(timestamp) ? timestamp : UNKNOWN;
-    record->key = arena_copy(arena, (struct bytes){message->key, message->key_len});
-    record->value = arena_copy(arena, (struct bytes){message->payload, message->len});
-    copy_headers(arena, message, arrival);
+    record->key = (struct bytes){message->key, message->key_len};
+    record->value = (struct bytes){message->payload, message->len};
+    find_headers(arena, message, arrival);
+    if (record_size(record) > LARGEST_RECORD) {
+        arrival->damage =
+            "the record unpacks to over 200 MB, so it is not stored; it remains in the topic";
+        record->key = record->value = BYTES_NULL;
+        record->header_count = 0;
+    }
+    copy_bytes(arena, record);
 }
 
 /* A wrong checksum, a broken or unknown compression, or a format from the future. */

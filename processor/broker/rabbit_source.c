@@ -53,6 +53,8 @@ static bool read_record(struct source *base, struct arena *arena, millis patienc
     record->is_redelivered = incoming->is_redelivered;
     arrival->damage = rabbit_message_read(arena, content_of(incoming->exchange),
                                           content_of(incoming->properties), record);
+    if (record->value.length > LARGEST_RECORD)
+        arrival->damage = "its body is over 200 MB, so it is kept as it came, with any envelope";
     incoming_free(incoming);
     return true;
 }

@@ -137,8 +137,9 @@ void letter_diagnose(struct letter *letter, const struct diagnosis_settings *set
     letter->format = arena_text(letter->arena, facts.format);
     const struct found *key = &facts.of[FACT_ORIGINAL_KEY];
     const struct found *payload = &facts.of[FACT_ORIGINAL_PAYLOAD];
-    letter->key = key->source ? key->value : letter->record.key;
-    letter->value = payload->source ? payload->value : letter->record.value;
+    bool unwraps = letter->record.value.length <= LARGEST_RECORD;
+    letter->key = unwraps && key->source ? key->value : letter->record.key;
+    letter->value = unwraps && payload->source ? payload->value : letter->record.value;
     set_source(letter, &facts, settings->source_queue);
     set_attempts(letter, &facts);
     set_causes(letter, &facts);

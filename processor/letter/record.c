@@ -35,3 +35,11 @@ struct bytes record_property(const struct record *record, const char *name)
             return record->properties[i].value;
     return BYTES_NULL;
 }
+
+size_t record_size(const struct record *record)
+{
+    size_t size = record->key.length + record->value.length;
+    for (size_t i = 0; i < record->header_count; i++)
+        size += record->headers[i].name.length + record->headers[i].value.length;
+    return size;
+}

@@ -49,6 +49,13 @@ struct record {
     bool is_redelivered; /* it was handed out or written before, so it may be stored already */
 };
 
+/* A row holds at most 1 GB and a dump of it doubles, and a wrapped message is stored beside its
+ * wrapper. The messages that name this limit spell it out. */
+enum { LARGEST_RECORD = 200 * 1000 * 1000 };
+
+/* The bytes of its key, value and headers. */
+size_t record_size(const struct record *record);
+
 /* The names that a property may have, NULL-ended. */
 extern const char *const property_names[];
 

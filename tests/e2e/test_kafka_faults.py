@@ -169,3 +169,17 @@ def test_evidence_follows_a_group_to_its_new_coordinator(kafka, dlqp):
     for _ in range(1000):
         kafka.mock.fail_request_at(2, OFFSET_FETCH, KafkaError.NOT_COORDINATOR)
     recover(2)
+
+
+def test_a_record_that_unpacks_past_the_limit_goes_to_review_and_the_rest_are_read(kafka, dlqp):
+    source, dlq = queues(kafka)
+    half = bytes(100_000_001)
+    packing = kafka.producer({"compression.type": "gzip", "message.max.bytes": 1_000_000_000})
+    kafka.publish_all(dlq, [letter(source, half, headers=[("rest", half)])], packing)
+    kafka.publish_all(dlq, letters(source, 2))
+    dlqp.configure(dlq, policy=[{"name": "keep", "action": "fallback"}])
+    dlqp.run_once()
+    (huge,) = dlqp.list(state="review")
+    assert "not stored" in huge["reason"]
+    assert [(record.offset, record.value) for record in dlqp.export(state="review")] == [(0, None)]
+    assert numbers_of(dlqp.export(state="fallback")) == [0, 1]

@@ -8,9 +8,6 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pytest
-
-from harness import REPOSITORY
 from harness.postgres import PostgresStore
 from harness.scenes import (
     MINUTE,
@@ -26,12 +23,6 @@ from services.postgres_server import private_postgres
 
 # dlqp's own default, since a busy machine can keep a healthy instance quiet for some seconds.
 SESSIONS = {"properties": {"session.timeout.ms": 10000, "heartbeat.interval.ms": 1000}}
-
-
-@pytest.fixture
-def unsanitized(monkeypatch):
-    """The release build, for a test that is long, or preloads a library that ASan cannot bear."""
-    monkeypatch.setattr("harness.dlqp.BINARY", REPOSITORY / "build/dlqp")
 
 
 def start_fleet(dlqp, count, environments=()):

@@ -5,7 +5,7 @@ from struct import pack
 
 import pytest
 
-from harness import REPOSITORY, failure_headers
+from harness import REPOSITORY, envelope, failure_headers
 from harness.rabbitmq import Wire, long_string
 from harness.scenes import NO_TRIALS, letter, queues, replay_rule, story
 
@@ -258,3 +258,15 @@ def test_a_full_queue_is_tried_again_until_it_has_room(rabbitmq, dlqp):
     assert [message.value for message in rabbitmq.read(source, 2)] == [b"first", b"second"]
     dlqp.wait_for(replayed=1)
     assert "the queue is full" in story(dlqp.show(1))
+
+
+def test_an_envelope_too_large_to_store_twice_is_kept_as_it_came(rabbitmq, dlqp, unsanitized):
+    source, dlq = queues(rabbitmq)
+    huge = envelope(b'"' + b"x" * 200_000_000 + b'"', source)
+    rabbitmq.publish(dlq, huge)
+    dlqp.configure(dlq, policy=[replay_rule()], replay=NO_TRIALS)
+    dlqp.run_once()
+    (kept,) = dlqp.list(state="review")
+    assert "over 200 MB" in kept["reason"]
+    sizes = dlqp.store.query("SELECT length(value) AS value, record_value FROM records")
+    assert sizes == [{"value": len(huge), "record_value": None}]
