@@ -5,11 +5,10 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "config/veil.h"
-#include "store/selection.h"
+#include "store/dashboard.h"
 
 enum { STEP_PATIENCE = 100, LONGEST_STEP = 250, MOST_TITLES = 20 * 1000 };
 #define DRAIN_RETRIES (4 * SECOND) /* for which a drain waits to try again */
-#define DRAIN_LIMIT (30 * SECOND)
 #define ORPHAN_LIFE (7 * DAY)
 
 struct watch {
@@ -62,12 +61,10 @@ static const char *redacted_title(struct watch *watch, struct transaction *trans
     if (redacted)
         return redacted;
     SCOPED_ARENA(arena);
-    struct letters sample =
-        store_select(transaction, &arena, &(struct selection){.group_id = group_id}, 1);
-    if (!sample.count)
+    const struct letter *sample = store_group_sample(transaction, &arena, group_id);
+    if (!sample)
         return MASK;
-    store_load(transaction, sample.items[0], LOAD_WHOLE);
-    redacted = g_strdup(veil_text(veil_new(watch->settings->redaction, sample.items[0]), title));
+    redacted = g_strdup(veil_text(veil_new(watch->settings->redaction, sample), title));
     g_hash_table_insert(watch->titles, GSIZE_TO_POINTER(group_id), redacted);
     return redacted;
 }

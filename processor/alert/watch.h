@@ -13,5 +13,6 @@ void watch_free(struct watch *watch);
 /* Does one round of work, and waits a fraction of a second at most. */
 void watch_step(struct watch *watch);
 
-/* Fires what waits out its `group_wait`, and gives the outbox a bounded time to empty. */
+/* Fires what waits out its `group_wait`, and gives the outbox up to DRAIN_LIMIT to empty. */
+#define DRAIN_LIMIT (30 * SECOND)
 void watch_drain(struct watch *watch);

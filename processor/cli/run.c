@@ -66,10 +66,10 @@ static int serve(const struct settings *settings, struct policies *policies, boo
     bool succeeded = !once || service_attend_once(service, &error);
     while (!once && service_attend(service, SECOND / 2))
         continue;
-    sd_notify(false, "STOPPING=1");
-    service_stop(service);
     if (!succeeded)
         log_message(LOG_ERROR, "service.failed", "%s", error.message);
+    sd_notify(false, "STOPPING=1");
+    service_stop(service);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -84,11 +84,9 @@ static const char *title_of(const struct request *request, struct transaction *t
     if (!redaction)
         return group->title;
     SCOPED_ARENA(arena);
-    int64_t id = store_group_details(transaction, &arena, group->id).sample_id;
-    struct letter *sample = store_find(transaction, &arena, id);
+    const struct letter *sample = store_group_sample(transaction, &arena, group->id);
     if (!sample)
         return MASK;
-    store_load(transaction, sample, LOAD_WHOLE);
     return arena_text(request->arena, veil_text(veil_new(redaction, sample), group->title));
 }
 

@@ -9,16 +9,6 @@ struct alerting {
     struct metrics_source metrics;
 };
 
-/* A database that is up but holds its commits, as for a lost synchronous standby, gives no error.
- */
-static const char *silence_of(const struct health *health)
-{
-    int64_t since = health->renewing_since;
-    return since && g_get_monotonic_time() - since > 10 * G_TIME_SPAN_SECOND
-               ? "the database has held a commit for over 10 seconds"
-               : NULL;
-}
-
 static struct facts gather_facts(void *context, struct arena *arena)
 {
     struct service *service = context;
@@ -27,7 +17,7 @@ static struct facts gather_facts(void *context, struct arena *arena)
         .started_at = service->started_at,
         .brokers = arena_new(arena, struct broker_facts, settings->broker_count),
         .reload_trouble = health_reload_failure(&service->health, arena),
-        .store_trouble = silence_of(&service->health),
+        .store_trouble = health_store_silence(&service->health),
         .policies = review_policies(&service->review, arena),
         .replays = &service->health.replays,
     };

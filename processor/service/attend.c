@@ -48,7 +48,8 @@ struct standing {
 
 static struct standing take_stock(struct service *service, struct arena *arena)
 {
-    struct standing all = {NEVER, NEVER, service->started_at, NULL};
+    struct standing all = {NEVER, NEVER, service->started_at,
+                           health_store_silence(&service->health)};
     for (size_t i = 0; i < service->settings->broker_count; i++) {
         if (!service->replayers[i])
             continue;

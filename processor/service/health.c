@@ -66,6 +66,14 @@ const char *health_reload_failure(struct health *health, struct arena *arena)
     return failure;
 }
 
+const char *health_store_silence(const struct health *health)
+{
+    int64_t since = health->renewing_since;
+    return since && g_get_monotonic_time() - since > 10 * G_TIME_SPAN_SECOND
+               ? "the database has held a commit for over 10 seconds"
+               : NULL;
+}
+
 millis health_caught_up_at(struct health *health, size_t broker, const char *dlq)
 {
     pthread_mutex_lock(&health->lock);

@@ -35,5 +35,9 @@ struct intake_health health_intake(struct health *health, size_t broker, struct 
 void health_set_reload_failure(struct health *health, const char *failure);
 const char *health_reload_failure(struct health *health, struct arena *arena);
 
+/* A database that is up but holds its commits, as for a lost synchronous standby, gives no error.
+ * This says so, or is NULL. */
+const char *health_store_silence(const struct health *health);
+
 /* See struct progress. */
 millis health_caught_up_at(struct health *health, size_t broker, const char *dlq);

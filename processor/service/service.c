@@ -1,11 +1,17 @@
 #include "service/service.h"
 
+#include "alert/watch.h"
 #include "base/log.h"
+#include "base/watchdog.h"
 #include "http/server.h"
 #include "service/parts.h"
 #include "service/reload.h"
 
 #include <malloc.h>
+
+/* Under the 30 seconds after which Kubernetes kills a pod, so that the log says why. */
+enum { LONGEST_START_OR_STOP = 25 * SECOND };
+#define LIKELY_CAUSE "The store may be holding a commit, as for a lost synchronous standby"
 
 static bool (*const parts[])(struct service *service, struct error *error) = {
     lease_open,    replayers_open, intakes_open, retention_open,
@@ -108,10 +114,13 @@ struct service *service_start(const struct settings *settings, struct policies *
     health_init(&service->health, settings->broker_count);
     service->reload = reload_new(service);
 
+    struct watchdog *watchdog =
+        watchdog_start(LONGEST_START_OR_STOP, "the start takes too long. " LIKELY_CAUSE);
     bool opened = (service->store = store_open(settings->store, STORE_CREATE, error));
     service->review = (struct review){service->store, settings, &service->policies, wake, service};
     for (size_t i = 0; opened && i < G_N_ELEMENTS(parts); i++)
         opened = parts[i](service, error);
+    watchdog_end(watchdog);
     if (opened)
         service_announce(service);
     if (opened && start_threads(service, error))
@@ -122,7 +131,12 @@ struct service *service_start(const struct settings *settings, struct policies *
 
 void service_stop(struct service *service)
 {
+    struct watchdog *watchdog =
+        watchdog_start(LONGEST_START_OR_STOP + (service->is_once ? DRAIN_LIMIT : 0),
+                       "a clean stop takes too long, so dlqp ends without one. Nothing is lost, "
+                       "but the replays in flight may be sent again. " LIKELY_CAUSE);
     take_down(service);
+    watchdog_end(watchdog);
     log_event(LOG_INFO, "service.stopped", NULL);
 }
 

@@ -31,7 +31,8 @@ struct service {
 struct service *service_start(const struct settings *settings, struct policies *policies,
                               struct error *error);
 
-/* Lets each worker finish what it has begun, then frees the service. */
+/* Lets each worker finish what it has begun, then frees the service. Both this and the start end
+ * the process if they take too long, since a wait for the store cannot be interrupted. */
 void service_stop(struct service *service);
 
 /* Letters were scheduled, or a pause ended. Safe from any thread. */

@@ -1,6 +1,7 @@
 #include "store/dashboard.h"
 
 #include "base/text.h"
+#include "store/selection.h"
 #include "store/stretches.h"
 #include "store/tallies.h"
 
@@ -80,6 +81,16 @@ struct group_details store_group_details(struct transaction *transaction, struct
                                   row[1].bytes.data,
                                   row[2].integer == 1,
                                   {row[3].bytes.data, row[4].bytes.data, row[5].integer}};
+}
+
+struct letter *store_group_sample(struct transaction *transaction, struct arena *arena,
+                                  int64_t group_id)
+{
+    int64_t id = store_group_details(transaction, arena, group_id).sample_id;
+    struct letter *sample = store_find(transaction, arena, id);
+    if (sample)
+        store_load(transaction, sample, LOAD_WHOLE);
+    return sample;
 }
 
 void store_keep_note(struct transaction *transaction, const char *dlq, const char *fingerprint,

@@ -44,6 +44,10 @@ struct group_details {
 struct group_details store_group_details(struct transaction *transaction, struct arena *arena,
                                          int64_t group_id);
 
+/* One of its letters, loaded whole, or NULL. */
+struct letter *store_group_sample(struct transaction *transaction, struct arena *arena,
+                                  int64_t group_id);
+
 /* The note belongs to the DLQ and the fingerprint, so it is there again when the failure is. */
 void store_keep_note(struct transaction *transaction, const char *dlq, const char *fingerprint,
                      struct note note);

@@ -1,0 +1,41 @@
+#include "base/watchdog.h"
+
+#include "base/bell.h"
+#include "base/log.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+struct watchdog {
+    millis patience;
+    const char *message;
+    struct bell bell;
+    atomic_bool is_ended;
+    GThread *thread;
+};
+
+static void *keep_watch(void *pointer)
+{
+    struct watchdog *watchdog = pointer;
+    bell_wait(&watchdog->bell, watchdog->patience);
+    if (watchdog->is_ended)
+        return NULL;
+    log_message(LOG_ERROR, "service.failed", "%s", watchdog->message);
+    _Exit(EXIT_FAILURE);
+}
+
+struct watchdog *watchdog_start(millis patience, const char *message)
+{
+    struct watchdog *watchdog = g_new(struct watchdog, 1);
+    *watchdog = (struct watchdog){patience, message, BELL_SILENT, .is_ended = false};
+    watchdog->thread = g_thread_new("watchdog", keep_watch, watchdog);
+    return watchdog;
+}
+
+void watchdog_end(struct watchdog *watchdog)
+{
+    watchdog->is_ended = true;
+    bell_ring(&watchdog->bell);
+    g_thread_join(watchdog->thread);
+    g_free(watchdog);
+}
