@@ -3,8 +3,10 @@
 enum { FLAG_FAILURE = 1, FLAG_NULL = 2, FLAG_PROPERTY = 4, TYPE_SHIFT = 3 };
 enum { PIECE_END, PIECE_FRAGMENT, PIECE_CAUSE, PIECE_BYTES };
 
-/* A shorter run costs more as a row than it saves. */
-enum { SMALLEST_FRAGMENT = 120, SMALLEST_QUOTE = 20, MOST_QUOTED_CAUSES = 16 };
+/* A shorter run costs more as a row than it saves. A longer one stays in its letter, whose
+ * `stored_size` then tells how much there is to read. */
+enum { SMALLEST_FRAGMENT = 120, LARGEST_FRAGMENT = 1000 * 1000 };
+enum { SMALLEST_QUOTE = 20, MOST_QUOTED_CAUSES = 16 };
 
 struct packing {
     struct arena *arena;
@@ -75,7 +77,7 @@ static void put_trace(struct packing *packing, struct bytes trace)
         const char *frames = line;
         while (line < end && (*line == '\t' || *line == ' '))
             line = next_line(line, end);
-        if (line - frames < SMALLEST_FRAGMENT)
+        if (line - frames < SMALLEST_FRAGMENT || line - frames > LARGEST_FRAGMENT)
             continue;
         put_words(packing, written, frames);
         put_fragment(packing, (struct bytes){frames, line - frames});

@@ -146,7 +146,7 @@ void store_remove(struct transaction *transaction, const struct letter *letter)
     struct value id = integer(letter->id);
     if (!run_if_unchanged(transaction, letter, "remove_letter", WITH(id, integer(letter->version))))
         return;
-    record_remove(transaction, letter->id);
+    record_remove(transaction, letter);
     sql_queue(transaction, "remove_history", WITH(id));
     sql_queue(transaction, "remove_send", WITH(id));
     tally_of(transaction, letter->group_id)->bytes -= letter->stored_size;

@@ -153,9 +153,11 @@ static void fill(struct transaction *transaction, struct letter *letter, struct 
 void records_load(struct transaction *transaction, struct letters letters, enum extent extent)
 {
     const struct rows **rows = arena_new(&transaction->arena, const struct rows *, letters.count);
-    for (size_t i = 0; i < letters.count; i++)
-        rows[i] = sql_later(transaction, letters.items[i]->arena, "read_record",
-                            WITH(integer(letters.items[i]->id)));
+    for (size_t i = 0; i < letters.count; i++) {
+        const struct letter *letter = letters.items[i];
+        transaction_expect_bytes(transaction, letter->stored_size);
+        rows[i] = sql_later(transaction, letter->arena, "read_record", WITH(integer(letter->id)));
+    }
     sql_wait(transaction);
     for (size_t i = 0; i < letters.count && !transaction->failed; i++)
         if (rows[i]->count)
@@ -167,12 +169,14 @@ struct removal {
     const struct rows *headers;
 };
 
-void record_remove(struct transaction *transaction, int64_t id)
+void record_remove(struct transaction *transaction, const struct letter *letter)
 {
+    transaction_expect_bytes(transaction, letter->stored_size); /* its headers come back */
     struct arena *arena = &transaction->arena;
     struct removal *removal = arena_new(arena, struct removal, 1);
-    *removal = (struct removal){transaction->removals,
-                                sql_later(transaction, arena, "remove_record", WITH(integer(id)))};
+    *removal =
+        (struct removal){transaction->removals,
+                         sql_later(transaction, arena, "remove_record", WITH(integer(letter->id)))};
     transaction->removals = removal;
 }
 

@@ -14,5 +14,5 @@ void record_show_headers(struct transaction *transaction, const struct letter *l
 void records_load(struct transaction *transaction, struct letters letters, enum extent extent);
 
 /* Its fragments are given up by records_flush(), at the transaction's end. */
-void record_remove(struct transaction *transaction, int64_t id);
+void record_remove(struct transaction *transaction, const struct letter *letter);
 void records_flush(struct transaction *transaction);

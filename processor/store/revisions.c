@@ -16,23 +16,27 @@ struct revisions store_revisions(struct transaction *transaction, struct arena *
     return revisions;
 }
 
-static void add_revision(struct transaction *transaction, int64_t id,
+static void add_revision(struct transaction *transaction, struct letter *letter,
                          const struct revision *revision)
 {
+    int64_t bytes = (int64_t)(revision->key.length + revision->value.length);
+    letter->stored_size += bytes;
+    tally_of(transaction, letter->group_id)->bytes += bytes;
+    sql_queue(transaction, "grow_letter", WITH(integer(letter->id), integer(bytes)));
     sql_run(transaction, "add_revision",
-            WITH(integer(id), integer(revision->number), integer(revision->at),
+            WITH(integer(letter->id), integer(revision->number), integer(revision->at),
                  text(revision->person), text(revision->note), blob(revision->key),
                  blob(revision->value)));
 }
 
-void store_revise(struct transaction *transaction, const struct letter *letter,
+void store_revise(struct transaction *transaction, struct letter *letter,
                   const struct revision *revision)
 {
     if (revision->number == 1)
-        add_revision(transaction, letter->id,
+        add_revision(transaction, letter,
                      &(struct revision){
                          .at = letter->received_at, .key = letter->key, .value = letter->value});
-    add_revision(transaction, letter->id, revision);
+    add_revision(transaction, letter, revision);
     sql_run(transaction, "revise_record",
             WITH(integer(letter->id), blob(revision->key), blob(revision->value),
                  blob(letter->record.key), blob(letter->record.value),

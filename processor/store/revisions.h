@@ -20,7 +20,7 @@ struct revisions {
 struct revisions store_revisions(struct transaction *transaction, struct arena *arena, int64_t id);
 
 /* Makes the revision the message of a loaded letter. */
-void store_revise(struct transaction *transaction, const struct letter *letter,
+void store_revise(struct transaction *transaction, struct letter *letter,
                   const struct revision *revision);
 
 /* Stores a new diagnosis of a whole letter, and moves it to the group of its fingerprint. */

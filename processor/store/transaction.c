@@ -2,10 +2,13 @@
 
 #include "base/embedded.h"
 #include "store/columns.h"
+#include "store/instances.h"
 
 #include <inttypes.h>
 
 #define NAME_MARK "-- name: "
+
+enum { LARGE_TRANSFER = 1000 * 1000 };
 
 char *sql_spell(const struct engine *engine, const char *text)
 {
@@ -49,9 +52,25 @@ const char *sql_named(const struct transaction *transaction, const char *name)
     return sql;
 }
 
+void transaction_expect_bytes(struct transaction *transaction, int64_t bytes)
+{
+    if (bytes < LARGE_TRANSFER || transaction->may_be_slow || transaction->failed ||
+        !transaction->engine->is_shared)
+        return;
+    transaction->may_be_slow = true;
+    struct value instance = text(store_instance(transaction->store));
+    transaction->failed = !transaction->engine->run(
+        transaction->connection, sql_named(transaction, "allow_slow_transfer"), &instance, 1,
+        &transaction->arena, NULL, &transaction->error);
+}
+
 static void start(struct transaction *transaction, struct arena *arena, const char *sql,
                   struct arguments arguments, struct rows *rows)
 {
+    size_t bytes = 0;
+    for (size_t i = 0; i < arguments.count; i++)
+        bytes += arguments.values[i].bytes.length;
+    transaction_expect_bytes(transaction, (int64_t)bytes);
     if (!transaction->failed)
         transaction->failed =
             !transaction->engine->run(transaction->connection, sql, arguments.values,

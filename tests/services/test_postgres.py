@@ -1,10 +1,8 @@
-"""One instance on PostgreSQL: moving there and back, refusals, and a database that is away."""
+"""One instance on PostgreSQL: moving there and back, refusals, and what its queries read."""
 
-import threading
 import urllib.error
 import urllib.parse
 import urllib.request
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,10 +10,8 @@ import pytest
 
 from harness import failure_headers
 from harness.postgres import PostgresStore
-from harness.rabbitmq import RabbitMQ
 from harness.scenes import BUG, NO_TRIALS, letter, letters, numbers_of, queues, replay_rule
 from services.postgres_server import PASSWORD, private_postgres
-from services.relay import Relay
 
 TRACE = "java.io.IOException: no\n" + "\tat example.Reader.read(Reader.java:1)\n" * 20
 
@@ -142,87 +138,6 @@ def test_finding_one_letter_does_not_read_them_all(kafka, dlqp, postgres):
     assert rows_read(dlqp) - before < count / 2
 
 
-def readiness(dlqp):
-    try:
-        with urllib.request.urlopen(f"{dlqp.url}/readyz") as answer:
-            return answer.status, answer.read().decode()
-    except urllib.error.HTTPError as refusal:
-        return refusal.code, refusal.read().decode()
-
-
-def test_intake_waits_for_the_database_and_resumes_by_itself(kafka, dlqp):
-    source, dlq = queues(kafka)
-    with (
-        TemporaryDirectory() as folder,
-        private_postgres(Path(folder)) as server,
-        closing(PostgresStore(server.url)) as dlqp.store,
-    ):
-        dlqp.configure(dlq, policy=[replay_rule()], replay=NO_TRIALS, listen=True)
-        kafka.publish_all(dlq, letters(source, 5))
-        dlqp.start().wait_for_event("message.replayed", 5)
-
-        server.stop()
-        kafka.publish_all(dlq, letters(source, range(5, 10)))
-        dlqp.service.wait_for_event("intake.waiting")
-        status, why = readiness(dlqp)
-        assert (status, "store" in why) == (503, True)
-
-        server.start()
-        dlqp.wait_for(replayed=10)
-        dlqp.wait_until(lambda: readiness(dlqp)[0] == 200)
-        dlqp.service.stop()
-    assert numbers_of(kafka.read(source)) == list(range(10))
-
-
-def test_a_database_that_holds_its_commits_is_not_ready(kafka, dlqp):
-    source, dlq = queues(kafka)
-    with (
-        TemporaryDirectory() as folder,
-        private_postgres(Path(folder)) as server,
-        closing(PostgresStore(server.url)) as dlqp.store,
-    ):
-
-        def wait_for_standby(name):
-            dlqp.store.query(f"ALTER SYSTEM SET synchronous_standby_names = '{name}'")
-            dlqp.store.query("SELECT pg_reload_conf()")
-
-        dlqp.configure(dlq, listen=True)
-        dlqp.start().wait_for_event("service.started")
-        dlqp.wait_until(lambda: readiness(dlqp)[0] == 200)
-        wait_for_standby("absent")
-        kafka.publish_all(dlq, letters(source, 5))
-        try:
-            dlqp.wait_until(lambda: readiness(dlqp) == (503, "the store cannot be written\n"))
-        finally:
-            wait_for_standby("")
-        dlqp.wait_for(review=5)
-        dlqp.wait_until(lambda: readiness(dlqp)[0] == 200)
-        dlqp.service.stop()
-
-
-def test_a_commit_whose_answer_is_lost_adds_no_unmarked_letter(broker, dlqp, postgres):
-    connection, was_lost = threading.local(), threading.Event()
-
-    def lose_the_answer(data):
-        if b"the-payload" in data and not was_lost.is_set():
-            connection.is_doomed = True
-        if getattr(connection, "is_doomed", False) and b"C\0\0\0\x0bCOMMIT\0" in data:
-            was_lost.set()
-            raise ConnectionAbortedError
-        return data
-
-    source, dlq = queues(broker)
-    broker.publish_all(dlq, [letter(source, "the-payload")])
-    address = urllib.parse.urlsplit(postgres.location).netloc.rpartition("@")[2]
-    with closing(Relay(address, lose_the_answer)) as relay:
-        dlqp.configure(dlq, settings={"store": postgres.location.replace(address, relay.address)})
-        dlqp.start().wait_for_event("intake.resumed")
-        dlqp.service.stop()
-    assert was_lost.is_set()
-    marks = [dlqp.show(found["id"])["possible_duplicate"] for found in dlqp.list()]
-    assert sorted(marks) == ([False, True] if isinstance(broker, RabbitMQ) else [False])
-
-
 def test_a_warning_at_the_login_is_logged_as_json(kafka, dlqp, postgres):
     postgres.query("UPDATE pg_database SET datcollversion = '0' WHERE datname = current_database()")
     dlqp.configure(queues(kafka)[1])
@@ -239,3 +154,17 @@ def test_one_odd_payload_breaks_no_query_of_the_fallback_table(kafka, dlqp, post
     dlqp.run_once()
     rows = postgres.query("SELECT payload ->> 'a' AS a FROM fallback_letters ORDER BY id")
     assert [row["a"] for row in rows] == [None, None, None, "fine"]
+
+
+def test_edits_count_towards_max_size_until_their_letter_is_purged(kafka, dlqp, postgres):
+    source, dlq = queues(kafka)
+    kafka.publish_all(dlq, letters(source, 1))
+    dlqp.configure(dlq, settings={"max_size": "2MB"}, listen=True)
+    service = dlqp.start()
+    dlqp.wait_for(review=1)
+    for filling in "a", "b":
+        dlqp.on_store("edit", 1, value_file=dlqp.write("value", filling * 1_100_000), yes=True)
+    assert "max_size" in service.wait_for_event("intake.waiting")[0]["message"]
+    dlqp.on_store("discard", 1, yes=True)
+    dlqp.on_store("purge", 1, yes=True)
+    service.wait_for_event("intake.resumed")

@@ -25,12 +25,22 @@ SELECT CAST(floor(extract(epoch FROM clock_timestamp()) * 1000) AS bigint)
 -- The files do not shrink when rows go, so this adds up what the letters hold.
 SELECT coalesce(sum(letters), 0) + pg_table_size('fragments') FROM totals WHERE name = 'bytes'
 
+-- name: allow_slow_transfer
+SELECT set_config('application_name', 'dlqp ' || $1, true),
+    set_config('idle_in_transaction_session_timeout', '10min', true)
+
 -- name: end_frozen_sessions
 -- No time-out of the server's covers a client that froze half way through a pipeline or a COPY.
+-- Nor can it tell that from a slow transfer, so a session that expects one names its instance, and
+-- gets longer for as long as that instance renews its lease.
 SELECT pg_terminate_backend(a.pid) FROM pg_stat_activity a
-WHERE a.application_name = 'dlqp' AND a.datname = current_database() AND a.usename = current_user
+LEFT JOIN instances i ON a.application_name = 'dlqp ' || i.id
+    AND i.seen_at > extract(epoch FROM clock_timestamp() - interval '10 seconds') * 1000
+WHERE split_part(a.application_name, ' ', 1) = 'dlqp'
+    AND a.datname = current_database() AND a.usename = current_user
     AND a.wait_event IN ('ClientRead', 'ClientWrite') AND a.state <> 'idle'
-    AND a.state_change < clock_timestamp() - interval '10 seconds'
+    AND a.state_change < clock_timestamp()
+        - CASE WHEN i.id IS NULL THEN interval '10 seconds' ELSE interval '10 minutes' END
     AND EXISTS (SELECT 1 FROM pg_locks k
                 WHERE k.pid = a.pid AND k.locktype IN ('advisory', 'transactionid'))
 

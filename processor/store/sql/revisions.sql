@@ -5,6 +5,9 @@ SELECT number, at, person, note, key, value FROM revisions WHERE letter_id = $1 
 INSERT INTO revisions (letter_id, number, at, person, note, key, value)
 VALUES ($1, $2, $3, $4, $5, $6, $7)
 
+-- name: grow_letter
+UPDATE letters SET stored_size = stored_size + $2 WHERE id = $1
+
 -- name: remove_revisions
 DELETE FROM revisions WHERE letter_id = $1
 
