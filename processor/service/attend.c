@@ -1,6 +1,7 @@
 #include "service/attend.h"
 
 #include "base/log.h"
+#include "base/watchdog.h"
 #include "service/reload.h"
 #include "store/jobs.h"
 
@@ -69,9 +70,13 @@ static struct standing take_stock(struct service *service, struct arena *arena)
 static bool has_jobs(struct service *service, struct arena *arena)
 {
     struct error error;
+    /* No signal is taken while this thread waits. */
+    struct watchdog *watchdog = watchdog_start(MINUTE, "the store has not answered for a minute");
     struct transaction *transaction = store_read(service->store);
     size_t count = store_active_jobs(transaction, arena).count;
-    return store_finish(transaction, &error) && count;
+    bool was_read = store_finish(transaction, &error);
+    watchdog_end(watchdog);
+    return was_read && count;
 }
 
 /* It is over when intake has caught up with the replayers' last work, and they have since looked

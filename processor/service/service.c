@@ -11,7 +11,7 @@
 
 /* Under the 30 seconds after which Kubernetes kills a pod, so that the log says why. */
 enum { LONGEST_START_OR_STOP = 25 * SECOND };
-#define LIKELY_CAUSE "The store may be holding a commit, as for a lost synchronous standby"
+#define LIKELY_STALL "The store may be slow, or holding a commit as for a lost synchronous standby"
 
 static bool (*const parts[])(struct service *service, struct error *error) = {
     lease_open,    replayers_open, intakes_open, retention_open,
@@ -115,18 +115,17 @@ struct service *service_start(const struct settings *settings, struct policies *
     service->reload = reload_new(service);
 
     struct watchdog *watchdog =
-        watchdog_start(LONGEST_START_OR_STOP, "the start takes too long. " LIKELY_CAUSE);
+        watchdog_start(LONGEST_START_OR_STOP, "the start takes too long. " LIKELY_STALL);
     bool opened = (service->store = store_open(settings->store, STORE_CREATE, error));
     service->review = (struct review){service->store, settings, &service->policies, wake, service};
     for (size_t i = 0; opened && i < G_N_ELEMENTS(parts); i++)
         opened = parts[i](service, error);
-    watchdog_end(watchdog);
     if (opened)
         service_announce(service);
-    if (opened && start_threads(service, error))
-        return service;
-    take_down(service);
-    return NULL;
+    if (!opened || !start_threads(service, error))
+        take_down(g_steal_pointer(&service));
+    watchdog_end(watchdog);
+    return service;
 }
 
 void service_stop(struct service *service)
@@ -134,7 +133,7 @@ void service_stop(struct service *service)
     struct watchdog *watchdog =
         watchdog_start(LONGEST_START_OR_STOP + (service->is_once ? DRAIN_LIMIT : 0),
                        "a clean stop takes too long, so dlqp ends without one. Nothing is lost, "
-                       "but the replays in flight may be sent again. " LIKELY_CAUSE);
+                       "but the replays in flight may be sent again. " LIKELY_STALL);
     take_down(service);
     watchdog_end(watchdog);
     log_event(LOG_INFO, "service.stopped", NULL);

@@ -91,7 +91,10 @@ bool store_copy(struct store *from, struct store *to,
                 struct error *error)
 {
     struct copy copy = {store_read(from), store_write(to), tell, .context = context};
-    /* Either may wait on the other for as long as the copy takes. */
+    /* Either may wait on the other for as long as the copy takes. Were they listed as slow only
+     * later, that would set a limit again. */
+    transaction_list_as_slow(copy.from);
+    transaction_list_as_slow(copy.to);
     sql_run(copy.from, "allow_long_waits", NO_ARGUMENTS);
     sql_run(copy.to, "allow_long_waits", NO_ARGUMENTS);
     if (sql_integer(copy.to, "was_used", NO_ARGUMENTS) == 1) {

@@ -30,7 +30,8 @@ void store_follow_clock(struct transaction *transaction)
 void store_renew_lease(struct transaction *transaction, const struct instance *instance)
 {
     store_follow_clock(transaction);
-    sql_queue(transaction, "end_frozen_sessions", NO_ARGUMENTS);
+    sql_queue(transaction, "end_frozen_sessions",
+              WITH(text(store_instance(transaction->store)), slow_number_list(transaction)));
     sql_queue(transaction, "renew_lease",
               WITH(text(store_instance(transaction->store)), text(instance->host),
                    text(instance->version), integer(instance->process), text(instance->policies),

@@ -23,6 +23,8 @@ struct store {
     pthread_cond_t next_turn;
     uint64_t next_ticket, ticket_served;
     GQueue idle;
+    GArray *slow_numbers;
+    int64_t last_slow_number;
 };
 
 static struct transaction *transaction_new(struct store *store)
@@ -93,6 +95,34 @@ struct transaction *store_read(struct store *store)
     return transaction;
 }
 
+void transaction_list_as_slow(struct transaction *transaction)
+{
+    struct store *store = transaction->store;
+    pthread_mutex_lock(&store->lock);
+    transaction->slow_number = ++store->last_slow_number;
+    g_array_append_val(store->slow_numbers, transaction->slow_number);
+    pthread_mutex_unlock(&store->lock);
+}
+
+struct value slow_number_list(struct transaction *transaction)
+{
+    struct store *store = transaction->store;
+    pthread_mutex_lock(&store->lock);
+    struct value list =
+        number_list(transaction, (int64_t *)store->slow_numbers->data, store->slow_numbers->len);
+    pthread_mutex_unlock(&store->lock);
+    return list;
+}
+
+static void strike_off_slow(struct store *store, int64_t number)
+{
+    pthread_mutex_lock(&store->lock);
+    for (guint i = store->slow_numbers->len; i-- > 0;)
+        if (g_array_index(store->slow_numbers, int64_t, i) == number)
+            g_array_remove_index_fast(store->slow_numbers, i);
+    pthread_mutex_unlock(&store->lock);
+}
+
 static void give_back(struct store *store, struct connection *connection, bool must_roll_back)
 {
     if (must_roll_back && !store->engine->roll_back(connection)) {
@@ -123,6 +153,8 @@ bool store_finish(struct transaction *transaction, struct error *error)
         *error = transaction->error;
     if (transaction->connection)
         give_back(transaction->store, transaction->connection, !succeeded);
+    if (transaction->slow_number)
+        strike_off_slow(transaction->store, transaction->slow_number);
     g_clear_pointer(&transaction->versions, g_hash_table_unref);
     arena_clear(&transaction->arena);
     g_free(transaction);
@@ -184,6 +216,7 @@ struct store *store_open(const char *location, enum store_mode mode, struct erro
         .statements = statements_load(engine),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .next_turn = PTHREAD_COND_INITIALIZER,
+        .slow_numbers = g_array_new(false, false, sizeof(int64_t)),
     };
     g_snprintf(store->instance, sizeof store->instance, "%08x%08x", g_random_int(), g_random_int());
     if (prepare(store, mode, error))
@@ -202,6 +235,7 @@ void store_close(struct store *store)
     if (store->writer)
         store->engine->disconnect(store->writer);
     g_hash_table_unref(store->statements);
+    g_array_unref(store->slow_numbers);
     g_free(store->location);
     g_free(store->name);
     g_free(store);

@@ -54,14 +54,16 @@ const char *sql_named(const struct transaction *transaction, const char *name)
 
 void transaction_expect_bytes(struct transaction *transaction, int64_t bytes)
 {
-    if (bytes < LARGE_TRANSFER || transaction->may_be_slow || transaction->failed ||
+    transaction->bytes += bytes;
+    if (transaction->bytes < LARGE_TRANSFER || transaction->slow_number || transaction->failed ||
         !transaction->engine->is_shared)
         return;
-    transaction->may_be_slow = true;
-    struct value instance = text(store_instance(transaction->store));
+    transaction_list_as_slow(transaction);
+    struct arguments name =
+        WITH(text(store_instance(transaction->store)), integer(transaction->slow_number));
     transaction->failed = !transaction->engine->run(
-        transaction->connection, sql_named(transaction, "allow_slow_transfer"), &instance, 1,
-        &transaction->arena, NULL, &transaction->error);
+        transaction->connection, sql_named(transaction, "allow_slow_transfer"), name.values,
+        name.count, &transaction->arena, NULL, &transaction->error);
 }
 
 static void start(struct transaction *transaction, struct arena *arena, const char *sql,

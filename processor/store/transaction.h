@@ -11,7 +11,7 @@ struct transaction {
     struct arena arena;
     bool has_turn;        /* no other transaction changes anything until this one ends */
     GHashTable *versions; /* of the letters loaded during that turn, where asking again is slow */
-    bool may_be_slow;     /* see transaction_expect_bytes() */
+    int64_t bytes, slow_number; /* see transaction_expect_bytes() */
     bool failed;
     struct error error;
 
@@ -76,9 +76,13 @@ struct value number_list(struct transaction *transaction, const int64_t *numbers
 /* Waits until this is the only transaction that writes; see store_append(). */
 void transaction_take_turn(struct transaction *transaction);
 
-/* Call it before asking for a row of this size; arguments are measured anyway. On a slow link a
- * large row takes so long that the session would be taken for frozen. */
+/* Call it before asking for a row of this size; arguments are counted anyway. On a slow link many
+ * bytes take so long that the session would be taken for frozen, so it is listed as slow. */
 void transaction_expect_bytes(struct transaction *transaction, int64_t bytes);
+
+/* Gives it a `slow_number`, which is in the store's list until the transaction is finished. */
+void transaction_list_as_slow(struct transaction *transaction);
+struct value slow_number_list(struct transaction *transaction);
 
 /* SQL in the engine's spelling. The caller frees it. */
 char *sql_spell(const struct engine *engine, const char *sql);

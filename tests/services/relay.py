@@ -6,6 +6,10 @@ import socketserver
 import threading
 
 
+class HalfOpen(Exception):
+    """Raised by `damage`: the client's side breaks, and the target never hears of it."""
+
+
 class Relay:
     """Passes connections to `address` on to `target`. While `is_silent`, it passes nothing."""
 
@@ -19,7 +23,11 @@ class Relay:
         class Handler(socketserver.BaseRequestHandler):
             def handle(self):
                 with socket.create_connection((host, int(port))) as far:
-                    relay._pass_on({self.request: far, far: self.request})
+                    try:
+                        relay._pass_on({self.request: far, far: self.request})
+                    except HalfOpen:
+                        self.request.close()
+                        relay._closing.wait()
 
         self._server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler)
         self.address = f"127.0.0.1:{self._server.server_address[1]}"

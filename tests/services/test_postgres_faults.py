@@ -17,10 +17,15 @@ from harness.postgres import PostgresStore
 from harness.rabbitmq import RabbitMQ
 from harness.scenes import NO_TRIALS, letter, letters, numbers_of, queues, replay_rule
 from services.postgres_server import private_postgres
-from services.relay import Relay
+from services.relay import HalfOpen, Relay
 
 LARGE = b"x" * 6_000_000
 COMPRESSED = {"compression.type": "zstd"}
+REPLAY_ALL = {
+    "policy": [replay_rule()],
+    "replay": NO_TRIALS | {"rate": "unlimited"},
+    "broker": {"properties": COMPRESSED},
+}
 
 
 @pytest.fixture
@@ -151,10 +156,11 @@ def slowly(data):
     return data
 
 
-def test_a_large_record_is_stored_and_replayed_over_a_slow_link(kafka, dlqp, postgres):
+@pytest.mark.parametrize("parts", [1, 8])
+def test_large_records_are_stored_and_replayed_over_a_slow_link(kafka, dlqp, postgres, parts):
     source, dlq = queues(kafka)
-    kafka.publish_all(dlq, [letter(source, LARGE)], kafka.producer(COMPRESSED))
-    options = {"policy": [replay_rule()], "replay": NO_TRIALS, "broker": {"properties": COMPRESSED}}
+    value = LARGE[: len(LARGE) // parts]
+    kafka.publish_all(dlq, [letter(source, value)] * parts, kafka.producer(COMPRESSED))
     crossed = []
 
     def count(data):
@@ -162,10 +168,10 @@ def test_a_large_record_is_stored_and_replayed_over_a_slow_link(kafka, dlqp, pos
         return slowly(data)
 
     with through_relay(postgres, count) as settings:
-        dlqp.configure(dlq, settings=settings, **options)
-        dlqp.start().wait_for_event("message.replayed")
+        dlqp.configure(dlq, settings=settings, **REPLAY_ALL)
+        dlqp.start().wait_for_event("message.replayed", parts)
         dlqp.service.stop()
-    assert [record.value == LARGE for record in kafka.read(source)] == [True]
+    assert [record.value == value for record in kafka.read(source)] == [True] * parts
     assert round(sum(crossed) / len(LARGE), 1) == 2, "once in and once out"
 
 
@@ -188,3 +194,22 @@ def test_an_instance_that_freezes_amid_a_large_record_is_taken_over(kafka, dlqp,
         dlqp.start()
         dlqp.wait_for(review=1)
         frozen.kill()
+
+
+def test_a_connection_that_breaks_unknown_to_the_server_keeps_no_lock(kafka, dlqp, postgres):
+    was_cut = threading.Event()
+
+    def cut_once(data):
+        if LARGE[:1000] in data and not was_cut.is_set():
+            was_cut.set()
+            raise HalfOpen
+        return data
+
+    source, dlq = queues(kafka)
+    kafka.publish_all(dlq, [letter(source, LARGE)], kafka.producer(COMPRESSED))
+    with through_relay(postgres, cut_once) as settings:
+        dlqp.configure(dlq, settings=settings, **REPLAY_ALL)
+        dlqp.start().wait_for_event("message.replayed")
+        dlqp.service.stop()
+    assert was_cut.is_set()
+    assert dlqp.counts() == {"replayed": 1}

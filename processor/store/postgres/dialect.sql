@@ -26,15 +26,17 @@ SELECT CAST(floor(extract(epoch FROM clock_timestamp()) * 1000) AS bigint)
 SELECT coalesce(sum(letters), 0) + pg_table_size('fragments') FROM totals WHERE name = 'bytes'
 
 -- name: allow_slow_transfer
-SELECT set_config('application_name', 'dlqp ' || $1, true),
+SELECT set_config('application_name', 'dlqp ' || $1 || ' ' || $2, true),
     set_config('idle_in_transaction_session_timeout', '10min', true)
 
 -- name: end_frozen_sessions
 -- No time-out of the server's covers a client that froze half way through a pipeline or a COPY.
 -- Nor can it tell that from a slow transfer, so a session that expects one names its instance, and
--- gets longer for as long as that instance renews its lease.
+-- gets longer for as long as that instance renews its lease. An instance ($1) also ends those of
+-- its own that it no longer lists ($2): their connection broke, and the server has not heard.
 SELECT pg_terminate_backend(a.pid) FROM pg_stat_activity a
-LEFT JOIN instances i ON a.application_name = 'dlqp ' || i.id
+LEFT JOIN instances i ON i.id = split_part(a.application_name, ' ', 2)
+    AND (i.id <> $1 OR split_part(a.application_name, ' ', 3) = ANY (CAST(numbers($2) AS text[])))
     AND i.seen_at > extract(epoch FROM clock_timestamp() - interval '10 seconds') * 1000
 WHERE split_part(a.application_name, ' ', 1) = 'dlqp'
     AND a.datname = current_database() AND a.usename = current_user
