@@ -11,8 +11,7 @@
 struct arrival {
     struct record record;
     const struct dlq_settings *dlq;
-    bool is_backlog;    /* it was there before we first saw the DLQ */
-    const char *damage; /* why the record is incomplete, or NULL */
+    bool is_backlog; /* it was there before we first saw the DLQ */
 };
 
 /* How far the reading of one topic or queue has come. */

@@ -74,16 +74,15 @@ static void rebalance(rd_kafka_t *consumer, rd_kafka_resp_err_t event,
 
 /* Their bytes are still the message's. */
 static void find_headers(struct arena *arena, const rd_kafka_message_t *message,
-                         struct arrival *arrival)
+                         struct record *record)
 {
     rd_kafka_headers_t *headers;
     rd_kafka_resp_err_t error = rd_kafka_message_headers(message, &headers);
     if (error && error != RD_KAFKA_RESP_ERR__NOENT)
-        arrival->damage = "its headers are malformed or number over 100,000, so they are not "
-                          "stored and a replay would lack them; they remain in the topic";
+        record->damage = "its headers are malformed or number over 100,000, so they are not "
+                         "stored and a replay would lack them; they remain in the topic";
     if (error)
         return;
-    struct record *record = &arrival->record;
     record->header_count = rd_kafka_header_cnt(headers);
     record->headers = arena_new(arena, struct header, record->header_count);
     for (size_t i = 0; i < record->header_count; i++) {
@@ -93,6 +92,22 @@ static void find_headers(struct arena *arena, const rd_kafka_message_t *message,
         rd_kafka_header_get_all(headers, i, &name, &value, &length);
         record->headers[i] = (struct header){.name = bytes_of(name), .value = {value, length}};
     }
+}
+
+/* The key and the headers say where it failed and why, so they go last. */
+static void cut_to_size(struct record *record)
+{
+    if (record_size(record) <= LARGEST_RECORD)
+        return;
+    record->damage =
+        "the record unpacks to over 200 MB, so its value is not stored; it remains in the topic";
+    record->value = BYTES_NULL;
+    if (record_size(record) <= LARGEST_RECORD)
+        return;
+    record->damage =
+        "the record unpacks to over 200 MB, so it is not stored; it remains in the topic";
+    record->key = BYTES_NULL;
+    record->header_count = 0;
 }
 
 static void copy_bytes(struct arena *arena, struct record *record)
@@ -118,23 +133,18 @@ static void copy_arrival(struct arena *arena, const struct partition *partition,
         .dlq = partition->topic->dlq,
         .is_backlog = position->last_offset < position->backlog_end,
     };
+    struct record *record = &arrival->record;
     if (message->err) {
-        arrival->damage = arena_printf(arena, "the record cannot be read, so it is not stored: %s",
-                                       rd_kafka_message_errstr(message));
+        record->damage = arena_printf(arena, "the record cannot be read, so it is not stored: %s",
+                                      rd_kafka_message_errstr(message));
         return;
     }
-    struct record *record = &arrival->record;
     millis timestamp = rd_kafka_message_timestamp(message, NULL);
     record->timestamp = time_is_valid(timestamp) ? timestamp : UNKNOWN;
     record->key = (struct bytes){message->key, message->key_len};
     record->value = (struct bytes){message->payload, message->len};
-    find_headers(arena, message, arrival);
-    if (record_size(record) > LARGEST_RECORD) {
-        arrival->damage =
-            "the record unpacks to over 200 MB, so it is not stored; it remains in the topic";
-        record->key = record->value = BYTES_NULL;
-        record->header_count = 0;
-    }
+    find_headers(arena, message, record);
+    cut_to_size(record);
     copy_bytes(arena, record);
 }
 
@@ -325,7 +335,7 @@ static bool connect_consumer(struct kafka_source *source, struct error *error)
         "fetch.error.backoff.ms", "200",
         "fetch.queue.backoff.ms", "10",
         "fetch.max.bytes", "4000000",
-        "receive.message.max.bytes", "200000000",
+        "receive.message.max.bytes", "200000000", /* also bounds what zstd unpacks in memory */
         "queued.min.messages", "3000",
         "queued.max.messages.kbytes", "16000",
         "check.crcs", "true",

@@ -51,10 +51,10 @@ static bool read_record(struct source *base, struct arena *arena, millis patienc
     record->key = arena_copy(arena, content_of(incoming->routing_key));
     record->value = arena_copy(arena, content_of(incoming->body));
     record->is_redelivered = incoming->is_redelivered;
-    arrival->damage = rabbit_message_read(arena, content_of(incoming->exchange),
-                                          content_of(incoming->properties), record);
+    record->damage = rabbit_message_read(arena, content_of(incoming->exchange),
+                                         content_of(incoming->properties), record);
     if (record->value.length > LARGEST_RECORD)
-        arrival->damage = "its body is over 200 MB, so it is kept as it came, with any envelope";
+        record->damage = "its body is over 200 MB, so it is kept as it came, with any envelope";
     incoming_free(incoming);
     return true;
 }

@@ -46,6 +46,7 @@ struct record {
     size_t header_count;
     struct header *properties; /* AMQP's, as text, and the exchange that it came through */
     size_t property_count;
+    const char *damage;  /* why it is incomplete or cannot be opened, or NULL */
     bool is_redelivered; /* it was handed out or written before, so it may be stored already */
 };
 

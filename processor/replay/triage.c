@@ -68,6 +68,9 @@ const char *triage_refusal(const struct triage *triage, const struct letter *let
 {
     struct arena *arena = letter->arena;
     const char *target = letter_target(letter);
+    if (letter->record.damage && (!letter->value.data || letter->value.length > LARGEST_RECORD))
+        return arena_printf(arena, "cannot replay until its value is edited: %s",
+                            letter->record.damage);
     if (!target || !*target)
         return "cannot replay: the record does not say where it came from; set source_queue on "
                "the DLQ, or replay it with `to`";
@@ -90,6 +93,10 @@ void triage_decide(const struct triage *triage, struct letter *letter, millis no
 {
     letter->verdict = VERDICT_NONE;
     letter->critical = false;
+    if (letter->record.damage) {
+        triage_withhold(triage, letter, letter->record.damage);
+        return;
+    }
     if (triage->dlq->critical) {
         triage_stop_critical(triage, letter);
         return;

@@ -140,6 +140,8 @@ static const char *plan_reclassify(const struct planner *planner, const struct t
     if (is_with_people(planner->transaction, letter))
         return "a person has replayed, restored or edited this message, so it stays with people";
     store_load(planner->transaction, letter, LOAD_WHOLE);
+    if (letter->record.damage)
+        return arena_printf(letter->arena, "no rule can judge it: %s", letter->record.damage);
     plan->is_rediagnosed = diagnose_again(triage, letter);
     triage_decide(triage, letter, planner->now, NULL);
 

@@ -15,11 +15,9 @@ static void decide(struct item *item, struct letter *letter)
 {
     const struct triage *triage = &item->triage;
     const struct letter *parent = item->trip.parent;
-    if (item->arrival.damage) {
-        triage_withhold(triage, letter, item->arrival.damage);
-    } else if (parent && parent->manual) {
+    if (parent && parent->manual) {
         triage_withhold(triage, letter, "it came back after a person replayed it");
-    } else if (item->arrival.is_backlog && triage->dlq->hold_backlog) {
+    } else if (item->arrival.is_backlog && triage->dlq->hold_backlog && !letter->record.damage) {
         triage_withhold(triage, letter,
                         "it was in the DLQ before dlqp, and the backlog is on hold");
         letter->verdict.quiet = true;

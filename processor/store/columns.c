@@ -65,6 +65,7 @@ static const struct column content[] = {
     {"source_exchange", TEXT, AT(source_exchange)},
     {"death_reason", TEXT, AT(death_reason)},
     {"possible_duplicate", FLAG, AT(record.is_redelivered)},
+    {"damage", TEXT, AT(record.damage)},
     {"key", BLOB, AT(key)},
     {"value", BLOB, AT(value)},
     {0},

@@ -4,7 +4,7 @@
 #include "letter/letter.h"
 #include "store/transaction.h"
 
-enum { STANDING_COLUMNS = 28, CONTENT_COLUMNS = 20 };
+enum { STANDING_COLUMNS = 28, CONTENT_COLUMNS = 21 };
 
 /* Expands {standing} and {content} to the column names of the letters and records tables, and
  * {standing values} and {content values} to $1, $2, … for them. Neither includes the id;

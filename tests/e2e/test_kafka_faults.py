@@ -7,7 +7,7 @@ import struct
 import pytest
 from confluent_kafka import KafkaError
 
-from harness.scenes import Dependency, letter, letters, numbers_of, queues, replay_rule
+from harness.scenes import NO_TRIALS, Dependency, letter, letters, numbers_of, queues, replay_rule
 
 pytestmark = pytest.mark.mock_kafka
 PRODUCE, FETCH, OFFSET_FETCH = 0, 1, 9
@@ -173,13 +173,32 @@ def test_evidence_follows_a_group_to_its_new_coordinator(kafka, dlqp):
 
 def test_a_record_that_unpacks_past_the_limit_goes_to_review_and_the_rest_are_read(kafka, dlqp):
     source, dlq = queues(kafka)
-    half = bytes(100_000_001)
+    huge = bytes(200_000_001)
     packing = kafka.producer({"compression.type": "gzip", "message.max.bytes": 1_000_000_000})
-    kafka.publish_all(dlq, [letter(source, half, headers=[("rest", half)])], packing)
+    kafka.publish_all(dlq, [letter(source, huge, key="k")], packing)
+    kafka.publish_all(dlq, [letter(source, key="k", headers=[("dump", huge)])], packing)
     kafka.publish_all(dlq, letters(source, 2))
     dlqp.configure(dlq, policy=[{"name": "keep", "action": "fallback"}])
     dlqp.run_once()
-    (huge,) = dlqp.list(state="review")
-    assert "not stored" in huge["reason"]
-    assert [(record.offset, record.value) for record in dlqp.export(state="review")] == [(0, None)]
+    assert all("over 200 MB" in found["reason"] for found in dlqp.list(state="review"))
+    kept = [(record.offset, record.key, record.value) for record in dlqp.export(state="review")]
+    assert kept == [(0, b"k", None), (1, None, None)]
     assert numbers_of(dlqp.export(state="fallback")) == [0, 1]
+
+
+def test_a_letter_without_its_bytes_is_never_sent_as_a_tombstone(kafka, dlqp, store):
+    source, dlq = queues(kafka)
+    append_damaged_batch(kafka, dlq, 1)
+    replay = NO_TRIALS | {"tombstones": True}
+    dlqp.configure(dlq, policy=[replay_rule(delay="0s")], replay=replay, source_queue=source)
+    dlqp.run_once()
+    assert "cannot be read" in dlqp.run("explain", "--id", 1, "-c", dlqp.config).stdout
+    for action in "reclassify", "replay":
+        refused = dlqp.run(action, 1, "-c", dlqp.config, "--yes", expect=1)
+        assert "cannot be read" in refused.stdout + refused.stderr
+    assert dlqp.counts() == {"review": 1}
+
+    dlqp.on_store("edit", 1, value="rewritten", yes=True)
+    dlqp.on_store("replay", 1, yes=True)
+    dlqp.run_once()
+    assert [record.value for record in kafka.read(source)] == [b"rewritten"]

@@ -270,3 +270,5 @@ def test_an_envelope_too_large_to_store_twice_is_kept_as_it_came(rabbitmq, dlqp,
     assert "over 200 MB" in kept["reason"]
     sizes = dlqp.store.query("SELECT length(value) AS value, record_value FROM records")
     assert sizes == [{"value": len(huge), "record_value": None}]
+    refused = dlqp.run("replay", kept["id"], "-c", dlqp.config, "--yes", expect=1)
+    assert "until its value is edited" in refused.stdout + refused.stderr

@@ -19,7 +19,7 @@ DELETE FROM letters WHERE id = $1 AND version = $2
 -- name: add_record
 INSERT INTO records ({content}, failure_reason, causes, headers, wrapped, record_key, record_value,
     readable_headers, is_text, id)
-VALUES ({content values}, $21, $22, $23, $24, $25, $26, $27, $28, $29)
+VALUES ({content values}, $22, $23, $24, $25, $26, $27, $28, $29, $30)
 
 -- name: read_record
 SELECT {content}, coalesce(failure_reason, error_class || ': ' || error_message), causes, headers,

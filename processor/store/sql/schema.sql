@@ -131,6 +131,7 @@ CREATE TABLE records (
     source_exchange TEXT,
     death_reason TEXT,
     possible_duplicate INTEGER NOT NULL,
+    damage TEXT, -- why the record is incomplete or was not opened
     key BLOB,
     value BLOB,
     failure_reason TEXT, -- NULL where it is "error_class: error_message"
