@@ -66,10 +66,12 @@ static int serve(const struct settings *settings, struct policies *policies, boo
     bool succeeded = !once || service_attend_once(service, &error);
     while (!once && service_attend(service, SECOND / 2))
         continue;
-    if (!succeeded)
-        log_message(LOG_ERROR, "service.failed", "%s", error.message);
+    if (!succeeded) /* the stop may not return */
+        log_message(LOG_INFO, "service.stopping", "%s", error.message);
     sd_notify(false, "STOPPING=1");
     service_stop(service);
+    if (!succeeded)
+        log_message(LOG_ERROR, "service.failed", "%s", error.message);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

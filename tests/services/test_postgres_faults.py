@@ -101,9 +101,8 @@ def test_a_database_that_holds_its_commits_is_not_ready(kafka, dlqp, server):
 
 
 def test_held_commits_hold_no_stop_start_or_single_run_for_ever(kafka, dlqp, server):
-    def failures(process):
-        ended = process.wait(1, timeout=2 * PATIENCE)
-        return [event["message"] for event in ended.events("service.failed")]
+    def last_words(process, event="service.failed"):
+        return process.wait(1, timeout=2 * PATIENCE).events(event)[-1]["message"]
 
     source, dlq = queues(kafka)
     kafka.publish_all(dlq, letters(source, 300))
@@ -117,9 +116,9 @@ def test_held_commits_hold_no_stop_start_or_single_run_for_ever(kafka, dlqp, ser
         dlqp.wait_until(lambda: dlqp.store.query(held))
         starting = dlqp.start()
         stopping.signal(signal.SIGTERM)
-        assert "a clean stop takes too long" in failures(stopping)[0]
-        assert "the start takes too long" in failures(starting)[0]
-        assert "has held a commit" in failures(once)[0]
+        assert "a clean stop takes too long" in last_words(stopping)
+        assert "the start takes too long" in last_words(starting)
+        assert "has held a commit" in last_words(once, "service.stopping")
 
     dlqp.configure(dlq, policy=[replay_rule()], replay=NO_TRIALS)
     dlqp.start()
