@@ -142,8 +142,8 @@ def test_the_delay_grows_with_each_trip_up_to_max_delay(broker, dlqp):
 def test_a_delay_beyond_the_poll_interval_costs_no_rebalance_and_survives_kill(kafka, dlqp, kill):
     source, dlq = queues(kafka)
     kafka.publish_all(dlq, [letter(source)])
-    properties = {"max.poll.interval.ms": 3000, "debug": "cgrp"}
-    dlqp.configure(dlq, policy=[replay_rule(delay="5s")], broker={"properties": properties})
+    properties = {"max.poll.interval.ms": 4000, "debug": "cgrp"}
+    dlqp.configure(dlq, policy=[replay_rule(delay="6s")], broker={"properties": properties})
     (scheduled,) = dlqp.start().wait_for_event("message.scheduled")
     if kill:
         dlqp.restart(kill=True)

@@ -67,7 +67,7 @@ def test_files_saved_on_windows_work_from_any_folder(kafka, dlqp):
 def test_one_line_is_enough_and_once_sends_what_is_due(kafka, dlqp):
     source, dlq = queues(kafka)
     kafka.publish_all(dlq, letters(source, 3))
-    group = ["-X", "session.timeout.ms=3000", "-X", "heartbeat.interval.ms=300"]
+    group = ["-X", "session.timeout.ms=4000", "-X", "heartbeat.interval.ms=300"]
     line = ["run", "--brokers", kafka.address, "--topic", dlq, "--listen", "off", "--once", *group]
     dlqp.run(*line, "--policy", dlqp.policy([replay_rule(delay="0s")]))
     assert dlqp.counts() == {"replayed": 3}

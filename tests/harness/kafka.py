@@ -18,10 +18,11 @@ from harness.names import tagged, unique_tag
 from harness.records import Record
 from harness.waiting import PATIENCE, wait_until
 
-# The built-in cluster takes about two sessions to let a restarted member back in, and never
-# assigns partitions with a much shorter one. It answers an empty fetch only after the full wait.
+# The built-in cluster takes about two sessions to let a restarted member back in. A session must
+# outlast the 3 seconds of a first join: it would expire meanwhile, and the join go unanswered.
+# It answers an empty fetch only after the full wait.
 QUICK_SESSIONS = {
-    "session.timeout.ms": 3000,
+    "session.timeout.ms": 4000,
     "heartbeat.interval.ms": 300,
     "fetch.wait.max.ms": 100,
 }
