@@ -10,7 +10,8 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-/* Silences long enough for a topic to be replaced. Partitions with a backlog take turns. */
+/* Silences long enough for a topic to be replaced. The first is below our fetch.error.backoff.ms,
+ * so a fetch that meets the deletion makes one. Partitions with a backlog take turns. */
 enum { SILENCE_AT_END = 250, SILENCE_IN_BACKLOG = 10 * SECOND };
 
 /* In place of a digest: no record stood at the offset, or one that could not be read. */
@@ -170,12 +171,20 @@ static int64_t digest_of(const rd_kafka_message_t *message, millis timestamp)
     return (int64_t)(XXH3_64bits_withSeed(message->payload, message->len, digest) >> 1);
 }
 
-static bool follows_silence(struct partition *partition)
+/* What comes again after its check needs no other, or a slow fetch would never be taken. */
+static bool needs_check(struct partition *partition, struct sighting seen)
 {
     millis now = clock_steady(), silence = now - partition->heard_at;
+    bool takes_turns = partition->is_behind && !partition->at_end;
     partition->heard_at = now;
-    return partition->mode == PARTITION_READING && partition->position.last_offset != UNKNOWN &&
-           silence > (partition->at_end ? SILENCE_AT_END : SILENCE_IN_BACKLOG);
+    /* The broker tells the end only a fetch later. The last offset may be a transaction marker. */
+    partition->is_behind = partition->end > seen.offset + 2;
+    if (partition->mode != PARTITION_READING || partition->position.last_offset == UNKNOWN ||
+        silence <= (takes_turns ? SILENCE_IN_BACKLOG : SILENCE_AT_END) ||
+        (seen.offset == partition->doubted.offset && seen.digest == partition->doubted.digest))
+        return false;
+    partition->doubted = seen;
+    return true;
 }
 
 static void remember(struct kafka_source *source, struct partition *partition, int64_t offset,
@@ -211,18 +220,17 @@ bool partition_accept(struct kafka_source *source, struct partition *partition,
     struct position *position = &partition->position;
     int64_t offset = message->offset;
     millis timestamp = rd_kafka_message_timestamp(message, NULL);
-    bool was_silent = follows_silence(partition);
+    int64_t digest = digest_of(message, timestamp);
+    bool is_doubted = needs_check(partition, (struct sighting){offset, digest});
     note_absence(source, partition, offset);
 
-    if (was_silent) {
+    if (is_doubted) {
         partition_seek(source, partition, partition_begin_check(partition));
     } else if (partition->mode == PARTITION_ANCHORING && offset == position->next - 1) {
-        remember(source, partition, offset, digest_of(message, timestamp),
-                 MAX(timestamp, clock_now()));
+        remember(source, partition, offset, digest, MAX(timestamp, clock_now()));
     } else if (partition->mode == PARTITION_CHECKING && offset == position->last_offset) {
         partition->mode = PARTITION_READING;
-        if (position->last_digest != UNREADABLE_RECORD &&
-            position->last_digest != digest_of(message, timestamp))
+        if (position->last_digest != UNREADABLE_RECORD && position->last_digest != digest)
             start_over(source, partition);
     } else if (partition->mode == PARTITION_RESCANNING && offset < position->next) {
         if (timestamp > position->newest_time)
@@ -232,7 +240,7 @@ bool partition_accept(struct kafka_source *source, struct partition *partition,
     } else {
         if (offset > position->next)
             explain_gap(source, partition, offset);
-        remember(source, partition, offset, digest_of(message, timestamp), timestamp);
+        remember(source, partition, offset, digest, timestamp);
         return true;
     }
     return false;
@@ -269,7 +277,8 @@ void partition_reach_end(struct kafka_source *source, struct partition *partitio
         reconcile(source, partition, end);
         return;
     }
-    if (end > partition->position.next && follows_silence(partition)) {
+    if (end > partition->position.next &&
+        needs_check(partition, (struct sighting){end, NO_RECORD})) {
         partition_seek(source, partition, partition_begin_check(partition));
         return;
     }

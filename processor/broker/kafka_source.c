@@ -332,7 +332,7 @@ static bool connect_consumer(struct kafka_source *source, struct error *error)
         "session.timeout.ms", "10000",
         "heartbeat.interval.ms", "1000",
         "topic.metadata.refresh.interval.ms", "10000",
-        "fetch.error.backoff.ms", "200",
+        "fetch.error.backoff.ms", "400", /* see SILENCE_AT_END */
         "fetch.queue.backoff.ms", "10",
         "fetch.max.bytes", "4000000",
         "receive.message.max.bytes", "200000000", /* also bounds what zstd unpacks in memory */

@@ -14,6 +14,11 @@ enum partition_mode {
     PARTITION_RESCANNING, /* that record is gone: looks for anything newer before the position */
 };
 
+/* What a fetch brought: a record, or the partition's end. */
+struct sighting {
+    int64_t offset, digest;
+};
+
 struct partition {
     struct topic *topic;
     struct position position; /* includes what is read but not yet stored */
@@ -21,8 +26,10 @@ struct partition {
     bool moved; /* since it was last stored */
     bool assigned, paused, at_end;
     bool is_adrift; /* a seek failed, so what comes is not what the position expects */
+    bool is_behind; /* more records were known to wait when it was last heard */
     enum partition_mode mode;
-    millis heard_at;   /* on the steady clock */
+    struct sighting doubted; /* what last came after a silence, and was put off for a check */
+    millis heard_at;         /* on the steady clock */
     millis owed_since; /* likewise: since when the consumer has had work here and brought none */
     int64_t end;       /* as last surveyed, or UNKNOWN */
     int64_t goal;      /* its end at the topic's `goal_at` */

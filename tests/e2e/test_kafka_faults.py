@@ -71,6 +71,18 @@ def test_a_hold_that_ends_while_the_partition_is_lost_lets_intake_go_on(kafka, d
     dlqp.wait_until(lambda: dlqp.status()["totals"]["received"] == 40)
 
 
+def test_a_record_is_taken_though_every_fetch_lasts_as_long_as_a_silence(kafka, dlqp):
+    source, dlq = queues(kafka)
+    dlqp.configure(dlq)
+    dlqp.start()
+    # The built-in cluster gives one batch a fetch, so the check and the record come apart.
+    kafka.mock.delay_requests(FETCH, 1000, 400)
+    for number in range(3):
+        kafka.publish_all(dlq, letters(source, [number]))
+        dlqp.wait_for(review=number + 1)
+    assert numbers_of(dlqp.export()) == [0, 1, 2]
+
+
 def append_damaged_batch(kafka, topic, count):
     """Produces `count` records under a wrong checksum, which the built-in cluster takes."""
     batch = struct.pack(">ibIhiqqqhii", 0, 2, 7, 0, count - 1, 0, 0, -1, -1, -1, count) + b"?" * 40

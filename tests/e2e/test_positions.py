@@ -129,6 +129,22 @@ def test_a_recreated_topic_is_read_from_its_start(kafka, dlqp, running, count, b
 
 
 @real_kafka
+def test_a_topic_recreated_before_the_broker_has_told_its_end_is_read_from_its_start(kafka, dlqp):
+    source, dlq = queues(kafka)
+    kafka.publish_all(dlq, letters(source, 10))
+    # The deletion meets the fetch that would tell the end, and the next finds the new topic full.
+    leisurely = {"fetch.wait.max.ms": 5000, "fetch.error.backoff.ms": 4000}
+    dlqp.configure(dlq, broker={"properties": leisurely})
+    dlqp.start()
+    dlqp.wait_for(review=10)
+
+    recreate(kafka, dlq, 1)
+    kafka.publish_all(dlq, letters(source, range(10, 40)), kafka.producer())
+    dlqp.wait_for(review=40)
+    assert numbers_of(dlqp.export()) == list(range(40))
+
+
+@real_kafka
 def test_a_topic_recreated_before_its_first_letter_is_read_from_its_start(kafka, dlqp):
     source, dlq = queues(kafka)
     kafka.publish_all(dlq, letters(source, 10))

@@ -76,6 +76,14 @@ class MockCluster:
     def delay_answers(self, milliseconds):
         call("mock_broker_set_rtt", self._cluster, BROKER_ID, milliseconds)
 
+    def delay_requests(self, api_key, count, milliseconds):
+        """delay_answers() for the next `count` requests of one kind."""
+        answer = c_int(0), c_int(milliseconds)
+        for _ in range(count):
+            call(
+                "mock_broker_push_request_error_rtts", self._cluster, BROKER_ID, api_key, 1, *answer
+            )
+
     def down(self, broker_id=BROKER_ID):
         """Drops every connection and refuses new ones until up()."""
         call("mock_broker_set_down", self._cluster, broker_id)
