@@ -11,7 +11,7 @@
 #include <xxhash.h>
 
 /* Silences long enough for a topic to be replaced. The first is below our fetch.error.backoff.ms,
- * so a fetch that meets the deletion makes one. Partitions with a backlog take turns. */
+ * which librdkafka before 2.10 always waits out. Partitions with a backlog take turns. */
 enum { SILENCE_AT_END = 250, SILENCE_IN_BACKLOG = 10 * SECOND };
 
 /* In place of a digest: no record stood at the offset, or one that could not be read. */
@@ -178,7 +178,7 @@ static bool needs_check(struct partition *partition, struct sighting seen)
     bool takes_turns = partition->is_behind && !partition->at_end;
     partition->heard_at = now;
     /* The broker tells the end only a fetch later. The last offset may be a transaction marker. */
-    partition->is_behind = partition->end > seen.offset + 2;
+    partition->is_behind = partition->end > MAX(seen.offset + 2, partition->position.next);
     if (partition->mode != PARTITION_READING || partition->position.last_offset == UNKNOWN ||
         silence <= (takes_turns ? SILENCE_IN_BACKLOG : SILENCE_AT_END) ||
         (seen.offset == partition->doubted.offset && seen.digest == partition->doubted.digest))
@@ -277,7 +277,8 @@ void partition_reach_end(struct kafka_source *source, struct partition *partitio
         reconcile(source, partition, end);
         return;
     }
-    if (end > partition->position.next &&
+    /* A lone transaction marker needs no check: the record after it will have one. */
+    if (end > partition->position.next + 1 &&
         needs_check(partition, (struct sighting){end, NO_RECORD})) {
         partition_seek(source, partition, partition_begin_check(partition));
         return;
