@@ -64,8 +64,7 @@ class MockCluster:
 
     def fail_request_at(self, broker_id, api_key, error):
         """fail_requests() for one request to one broker."""
-        answer = c_int(error), c_int(0)
-        call("mock_broker_push_request_error_rtts", self._cluster, broker_id, api_key, 1, *answer)
+        self._push_answer(broker_id, api_key, error=error)
 
     def set_leader(self, topic, partition, broker_id):
         call("mock_partition_set_leader", self._cluster, topic.encode(), partition, broker_id)
@@ -78,11 +77,8 @@ class MockCluster:
 
     def delay_requests(self, api_key, count, milliseconds):
         """delay_answers() for the next `count` requests of one kind."""
-        answer = c_int(0), c_int(milliseconds)
         for _ in range(count):
-            call(
-                "mock_broker_push_request_error_rtts", self._cluster, BROKER_ID, api_key, 1, *answer
-            )
+            self._push_answer(BROKER_ID, api_key, milliseconds=milliseconds)
 
     def down(self, broker_id=BROKER_ID):
         """Drops every connection and refuses new ones until up()."""
@@ -94,3 +90,7 @@ class MockCluster:
     def close(self):
         call("mock_cluster_destroy", self._cluster)
         call("destroy", self._host)
+
+    def _push_answer(self, broker_id, api_key, error=0, milliseconds=0):
+        answer = c_int(error), c_int(milliseconds)
+        call("mock_broker_push_request_error_rtts", self._cluster, broker_id, api_key, 1, *answer)
